@@ -115,14 +115,13 @@ def _as_shown(image: Image.Image) -> Image.Image:
     return Image.composite(colour, Image.new("RGB", colour.size), upright.convert("RGBA").getchannel("A"))
 
 
-class TiledPhoto(MADError):
-    """A HEIC that is stored in tiles, as a phone's is. FFmpeg, and so Load Image, reads only the first."""
-
-
-def _is_tiled_heic(path: Path) -> bool:
+def check_not_tiled(path: Path) -> None:
+    """A phone's HEIC is stored in tiles. Unless Pillow has a plug-in for it, Load Image reads only the first."""
     with path.open("rb") as file:
         header = file.read(_HEIC_HEADER_BYTES)
-    return bool(re.match(_HEIC_BRAND, header) and re.search(_TILE_GRID, header))
+    is_tiled = re.match(_HEIC_BRAND, header) and re.search(_TILE_GRID, header)
+    if is_tiled and ".heic" not in Image.registered_extensions():
+        raise MADError(f"{path.name} is a HEIC photo in tiles, of which only one can be read. Export it as a JPEG.")
 
 
 def read_image(path: Path) -> Frame:
@@ -139,10 +138,8 @@ def read_image(path: Path) -> Frame:
             f"{path.name} is past the limit of {MAX_PIXELS // 10**6} megapixels. Save it smaller."
         ) from error
     except (OSError, SyntaxError) as error:
-        if isinstance(error, UnidentifiedImageError) and _is_tiled_heic(path):
-            raise TiledPhoto(
-                f"{path.name} is a HEIC photo in tiles, of which only one can be read. Export it as a JPEG."
-            ) from error
+        if isinstance(error, UnidentifiedImageError):
+            check_not_tiled(path)
         raise MADError(f"{path} could not be read as a picture ({error}). Give a PNG, JPEG or WebP file.") from error
 
 

@@ -9,7 +9,7 @@ from ...mad_nodes.errors import MADError
 from ...mad_nodes.footage import framing
 from ...mad_nodes.footage.sources import Photo
 from ...mad_nodes.pictures.fitting import first_picture
-from ...mad_nodes.pictures.images import TiledPhoto, read_image
+from ...mad_nodes.pictures.images import check_not_tiled, read_image
 from ...mad_nodes.pose.extraction import DEFAULTS, find_in_shot
 from ...mad_nodes.pose.poses import Poses
 from ...mad_nodes.shot import Shot
@@ -30,14 +30,23 @@ def feeding_inputs(socket: str, class_type: str, hidden: Any) -> dict[str, Any]:
     return source["inputs"] if source["class_type"] == class_type else {}
 
 
+def _refuse_one_tile(socket: str, hidden: Any) -> None:
+    """The picture may have come from Load Image through other nodes, such as one that scales it."""
+    link = hidden.dynprompt and hidden.dynprompt.get_node(hidden.unique_id)["inputs"].get(socket)
+    while is_link(link):
+        source = hidden.dynprompt.get_node(link[0])
+        link = source["inputs"].get("image")
+        if source["class_type"] == "LoadImage" and isinstance(link, str) and folders.validate(link) is True:
+            check_not_tiled(folders.input_path(link))
+
+
 def photo_on(socket: str, batch: torch.Tensor, hidden: Any) -> Photo:
     """Load Image drops a photo's colour profile, transparency and lens, so its file is read again."""
+    _refuse_one_tile(socket, hidden)
     name = feeding_inputs(socket, "LoadImage", hidden).get("image")
     file = folders.input_path(name) if isinstance(name, str) else None
     try:
         return Photo(read_image(file) if file else first_picture(batch, socket), file)
-    except TiledPhoto:
-        raise
     except MADError:  # The host reads more kinds of file, and larger ones.
         return Photo(first_picture(batch, socket), file)
 

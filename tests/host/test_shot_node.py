@@ -1,3 +1,4 @@
+import importlib
 import itertools
 from fractions import Fraction
 
@@ -191,3 +192,17 @@ def test_a_tall_shot_of_a_real_photo_keeps_its_traffic_unless_a_crop_was_saved(p
     )
     assert automatic.crop[0] < 640 and automatic.crop[2] > 935
     assert saved.crop_position == 0.5
+
+
+@pytest.mark.parametrize("between", [[], ["ImageInvert"], ["ImageInvert", "ImageInvert"]])
+def test_one_tile_of_a_heic_is_refused_also_behind_other_nodes(pack, between):
+    (pack.input / "a.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic\0\0\0\x15infe\2\0\0\0\0\x31\0\0grid\0")
+    graph = Graph()
+    link = graph.add("LoadImage", image="a.heic")
+    for class_type in between:
+        link = graph.add(class_type, image=link)
+    shot = graph.add("MADPrepareClip", video=link)
+    running = importlib.import_module("comfy_execution.graph").DynamicPrompt(graph.api)
+    hidden = {"hidden_inputs": {"DYNPROMPT": running, "UNIQUE_ID": shot.node}}
+    with pytest.raises(MADError, match="HEIC photo in tiles"):
+        pack.nodes["MADPrepareClip"].PREPARE_CLASS_CLONE(hidden).EXECUTE_NORMALIZED(video=picture(0), **SMALL)
