@@ -94,7 +94,7 @@ class MADDriving(ComfyExtension):
             from .host import slips
 
             slips.register()
-        with _surviving("what keeps other photos' crops out of saved files"):
+        with _surviving("what keeps work on other photos out of saved files"):
             from .host import sharing
 
             sharing.register()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import folder_paths
-from comfy_execution.graph import DynamicPrompt, NodeNotFoundError
+from comfy_execution.graph import DynamicPrompt
 from pydantic import Field
 
 from ...mad_nodes.editors import scene_view
@@ -34,7 +34,7 @@ from ...mad_nodes.scene import Scene, scene_text
 from ...mad_nodes.shot import Shot
 from ...mad_nodes.upgrade.workflow import upgrade_workflow
 from .folders import input_path
-from .present import PresentGraph
+from .present import BROKEN_LINK, PresentGraph
 from .progress import NeedsRun
 
 _MOST_SEATS = 500
@@ -118,7 +118,7 @@ def _present_values(request: _Request, graph: PresentGraph) -> tuple[Json, Json]
             unknown[socket] = {"reason": f"{title} has to run first.", "needs_run": True}
         except MADError as error:
             unknown[socket] = {"reason": str(error), "needs_run": False}
-        except (LookupError, TypeError, NodeNotFoundError, RecursionError) as error:
+        except BROKEN_LINK as error:
             raise MADError(f"The link into `{socket:.40}` is broken. Connect it again.") from error
     return values, unknown
 

@@ -24,8 +24,6 @@ from ...mad_nodes.shot import Shot
 from . import progress
 from .folders import scratch_path
 from .results import batch_of
-from .sharing import without_other_photos
-from .videos import trim_window
 
 FrameSource = Callable[[], Iterable[Frame]]
 
@@ -51,22 +49,6 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
-class _SharedFile(InputImpl.VideoFromFile):
-    """Save Video stores the whole workflow, whose editors also keep what was done on other photos."""
-
-    def save_to(self, path: Any, *args: Any, metadata: Any = None, **kwargs: Any) -> None:
-        super().save_to(path, *args, metadata=metadata and without_other_photos(metadata), **kwargs)
-
-    def as_trimmed(self, *args: Any, **kwargs: Any) -> Any:
-        plain = super().as_trimmed(*args, **kwargs)
-        if plain is None:
-            return None
-        start_s, duration_s = trim_window(plain)
-        trimmed = _SharedFile(self.get_stream_source(), start_time=start_s, duration=duration_s)
-        trimmed.whole = self  # which keeps the file that both read
-        return trimmed
-
-
 class BatchVideo(InputImpl.VideoFromComponents):
     """An IMAGE batch with its rate. The host's own writer would leave its colours untagged."""
 
@@ -78,10 +60,10 @@ class BatchVideo(InputImpl.VideoFromComponents):
         with scratch_folder() as scratch:
             written = scratch / "video.mp4"
             video_files.write_video(written, to_frames(parts.images), float(parts.frame_rate))
-            _SharedFile(str(written)).save_to(path, *args, **kwargs)
+            InputImpl.VideoFromFile(str(written)).save_to(path, *args, **kwargs)
 
 
-class FileVideo(_SharedFile):
+class FileVideo(InputImpl.VideoFromFile):
     """Save Video copies the file, whatever its length. A node that asks for the frames gets them made afresh."""
 
     def __init__(self, path: Path, parts: list[FrameSource], length: int, frame_rate: float) -> None:
@@ -90,6 +72,12 @@ class FileVideo(_SharedFile):
         self._length = length
         self._frame_rate = frame_rate
         weakref.finalize(self, _remove, path)
+
+    def as_trimmed(self, *args: Any, **kwargs: Any) -> Any:
+        trimmed = super().as_trimmed(*args, **kwargs)
+        if trimmed is not None:
+            trimmed.whole = self  # which keeps the file that both read
+        return trimmed
 
     @torch.inference_mode()
     def get_components(self) -> Any:
@@ -142,7 +130,7 @@ def workflow_tags(hidden: Any) -> dict[str, str]:
     """What Save Video stores in a file, so that dropping it on ComfyUI opens its workflow."""
     if host_args.disable_metadata:
         return {}
-    stored = without_other_photos((hidden.extra_pnginfo or {}) | {"prompt": hidden.prompt})
+    stored = (hidden.extra_pnginfo or {}) | {"prompt": hidden.prompt}
     return {name: json.dumps(value) for name, value in stored.items() if value is not None}
 
 

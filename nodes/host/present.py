@@ -15,7 +15,7 @@ from typing import Any
 
 import torch
 from comfy_api.latest import Input
-from comfy_execution.graph import DynamicPrompt
+from comfy_execution.graph import DynamicPrompt, NodeNotFoundError
 from comfy_execution.graph_utils import ExecutionBlocker, is_link
 from comfy_execution.progress import get_progress_state
 from comfy_execution.utils import get_executing_context
@@ -30,6 +30,8 @@ from .folders import input_path
 from .progress import FOR_EDITOR, NeedsRun
 
 Node = dict[str, Any]
+# What following a link raises if it leads to no output, or round in a circle.
+BROKEN_LINK = (LookupError, TypeError, NodeNotFoundError, RecursionError)
 
 # Each with the widget that names its file.
 _STOCK_LOADERS = {"LoadImage": "image", "LoadImageOutput": "image", "LoadVideo": "file"}

@@ -1,6 +1,5 @@
 """MAD Edit Poses, and the server routes behind the editors."""
 
-import hashlib
 import io
 import json
 
@@ -9,7 +8,6 @@ import torch
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 from support.footage import numbered_frames
-from support.scenes import written
 
 from mad_nodes.geometry.camera import RoadCamera
 from mad_nodes.tools.graphs import Graph
@@ -114,27 +112,6 @@ def test_a_graph_that_would_make_a_huge_picture_waits_for_a_run(server):
     photo = graph.add("ImageScale", image=graph.add("LoadImage", image="small.png"), **sizes)
     shot = graph.add("MADPrepareClip", video=photo, **WIDGETS)
     assert asked(server, "shot", graph, shot=shot[3])["inputs"]["unknown"]["shot"]["needs_run"]
-
-
-def test_a_shared_workflow_has_only_the_work_on_its_own_photo(pack):
-    Image.new("RGB", (96, 96), "teal").save(pack.input / "shared.png")
-    graph = Graph()
-    shot = graph.add("MADPrepareClip", video=graph.add("LoadImage", image="shared.png"), **WIDGETS)
-    photo_id = hashlib.sha256((pack.input / "shared.png").read_bytes()).hexdigest()[:16]
-    pages = [{"photo": photo_id, "height_m": 2}, {"photo": "0123456789abcdef", "height_m": 3}]
-    camera = json.dumps({"format": "mad-camera", "version": 1, "photos": pages})
-    photos = [{"id": each["photo"], "size": [96, 96], "crop": [0, 0, 96, 96]} for each in pages]
-    scene = written(photo=photos[1], other_photos=photos[:1])
-    graph.add("MADCamera", shot=shot[3], camera=camera)
-    graph.add("MADStageScene", shot=shot[3], scene=scene)
-    muted = camera.replace("3}", "4}")
-    nodes = [{"widgets_values": [text, 1]} for text in (camera, scene, muted)]
-
-    shared = pack.module("nodes.host.sharing").without_other_photos({"prompt": graph.api, "workflow": {"nodes": nodes}})
-    assert "0123456789abcdef" not in json.dumps(shared)
-    kept_camera, kept_scene, _ = (json.loads(node["widgets_values"][0]) for node in shared["workflow"]["nodes"])
-    assert (kept_camera["photos"], kept_scene["photo"]) == (pages[:1], photos[0])
-    assert json.dumps(shared["prompt"]).count(photo_id) == 2
 
 
 def test_a_huge_picture_is_drawn_within_the_size_limit(pack):

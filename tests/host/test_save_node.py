@@ -1,4 +1,4 @@
-import json
+import gc
 import math
 from fractions import Fraction
 
@@ -55,14 +55,10 @@ def test_depth_in_metres_can_be_watched_and_keeps_its_metres(pack):
     assert (np.array(Image.open(pack.output / "depth.depth/000001.png"))[8::16, 0] / 256).tolist() == [0, 6, 12, 30.5]
 
 
-@pytest.mark.parametrize("trimmed", [False, True])
-def test_save_video_leaves_work_on_other_photos_out_of_our_videos(pack, tmp_path, trimmed):
-    scene = json.dumps({"format": "mad-scene", "version": 2, "route": "33 km/h", "other_photos": [{"id": "c0ffee"}]})
-    prompt = {"1": {"class_type": "MADStageScene", "inputs": {"scene": scene}}}
+def test_a_trimmed_video_keeps_the_file_of_its_whole(pack, tmp_path):
     parts = pack.module("nodes.host.made_videos").VideoInParts(tmp_path, 24)
     parts.add(numbered_frames(24), list)
-    made = parts.joined().as_trimmed(0.25, 0.5) if trimmed else parts.joined()
-    made.save_to(str(tmp_path / "a.mp4"), metadata={"prompt": prompt, "workflow": {"widgets_values": [scene]}})
-    tags = video.tags(tmp_path / "a.mp4")
-    assert all("33 km/h" in tags[name] and "c0ffee" not in tags[name] for name in ("prompt", "workflow"))
-    assert video.probe(tmp_path / "a.mp4").duration_s == pytest.approx(0.5 if trimmed else 1)
+    trimmed = parts.joined().as_trimmed(0.25, 0.5)
+    gc.collect()
+    trimmed.save_to(str(tmp_path / "a.mp4"))
+    assert video.probe(tmp_path / "a.mp4").duration_s == pytest.approx(0.5)

@@ -243,7 +243,7 @@ def test_a_clip_keeps_its_sound_and_frame_rate(server, name, frames):
         assert np.abs(read_sound(path, 0, 0.4).samples).max() > 0.2
 
 
-def test_no_template_makes_a_video_with_the_stock_node_that_keeps_work_on_other_photos():
+def test_no_template_makes_a_video_with_the_stock_node_that_leaves_colours_untagged():
     assert [name for name in TEMPLATES if nodes_of(api(name), "CreateVideo")] == []
 
 

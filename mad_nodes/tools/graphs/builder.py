@@ -163,5 +163,5 @@ class GraphBuilder:
         return frames
 
     def save_frames(self, frames: Link, shot: ShotLinks, title: str) -> None:
-        """A video of the stock Create Video would carry the editors' work on other photos."""
+        """The stock Create Video would leave the colours untagged."""
         self.graph.add("MADSave", title, value=frames, shot=shot.shot, filename_prefix=_prefix_for(title))
