@@ -69,11 +69,11 @@ def without_other_photos(stored: Any, prompt: dict[str, Any]) -> Any:
 
 def _cleaning_for_savers(get_input_data: Callable[..., Any]) -> Callable[..., Any]:
     """The host gives an output node the run's prompt and workflow to store. The run itself keeps the whole texts."""
-    signature = inspect.signature(get_input_data)
+    names = list(inspect.signature(get_input_data).parameters)
 
     @functools.wraps(get_input_data)
     def cleaning(*args: Any, **kwargs: Any) -> Any:
-        given = signature.bind(*args, **kwargs).arguments
+        given = dict(zip(names, args, strict=False)) | kwargs
         if not (given.get("dynprompt") and getattr(given.get("class_def"), "OUTPUT_NODE", False)):
             return get_input_data(*args, **kwargs)
         prompt = given["dynprompt"].get_original_prompt()
