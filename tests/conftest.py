@@ -19,6 +19,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the wide matrices, and the tests that take minutes")
+    parser.addoption("--quick", action="store_true", help="leave out the lengthy tests")
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -51,6 +52,8 @@ def lacking(reason):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
         pytest.skip("wide or long-running: add --slow")
+    if item.get_closest_marker("lengthy") and item.config.getoption("--quick"):
+        pytest.skip("lengthy: run `scripts/test -m lengthy`, as CI does")
     if item.get_closest_marker("reference") and not REFERENCE.is_dir():
         lacking("needs the reference vectors, which are not in the repository: set MAD_REFERENCE to their folder")
     if "browser" in getattr(item, "fixturenames", ()) and not has_chromium():

@@ -14,6 +14,8 @@ from mad_nodes.pose import save_poses
 from mad_nodes.scene import load_scene, parse_scene, play_scene
 from mad_nodes.tools.graphs import Graph
 
+pytestmark = pytest.mark.lengthy
+
 FAR_CAR = 1
 NEAR_CAR = 2
 NO_ONE = '{"format": "mad-scene", "version": 2, "route": "30 km/h"}'

@@ -13,6 +13,8 @@ from playwright.sync_api import expect
 from mad_nodes.pose import save_poses
 from mad_nodes.tools.graphs import Graph
 
+pytestmark = pytest.mark.lengthy
+
 # The last is the first again, saved smaller and as a JPEG.
 PHOTOS = {"first.png": (90, 110, 130), "second.png": (20, 90, 30), "first.jpg": (90, 110, 130)}
 SIZES = [(384, 256), (320, 320), (448, 256)]

@@ -15,6 +15,8 @@ from mad_nodes.pose import save_poses
 from mad_nodes.scene import parse_scene
 from mad_nodes.tools.graphs import Graph
 
+pytestmark = pytest.mark.lengthy
+
 ROWS = [
     f"{car},{step / 10},{10 * car + speed * step / 10},0,car"
     for car, speed in ((1, 5), (2, 10), (3, 15))

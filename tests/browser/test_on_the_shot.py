@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from mad_nodes.boxes import keyframes
 
+pytestmark = pytest.mark.lengthy
+
 slow = pytest.mark.slow
 SHOTS = [
     pytest.param(PHOTO, (640, 360), {"crop": 0.2}, id="16:9 photo, off centre", marks=slow),

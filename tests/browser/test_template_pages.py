@@ -7,6 +7,8 @@ import pytest
 from support.reference import ROOT
 from support.templates import SMALL, install_inputs
 
+pytestmark = pytest.mark.lengthy
+
 TEMPLATES = sorted((ROOT / "workflows").glob("*.json"))
 ON_THE_MINIATURE = [path for path in TEMPLATES if "Wan" not in path.stem]
 PLACES = """() => ({

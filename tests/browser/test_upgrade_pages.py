@@ -12,6 +12,8 @@ from support.templates import install_inputs
 
 from mad_nodes.scene import load_scene
 
+pytestmark = pytest.mark.lengthy
+
 # Each link must end at the socket that holds it, in the top graph and in every subgraph.
 LOOSE_LINKS = """() => [app.graph, ...app.graph.subgraphs.values()].flatMap((graph) =>
   [...graph.links.values()].filter((link) => {

@@ -2,6 +2,8 @@ import pytest
 
 from mad_nodes.tools.graphs import Graph
 
+pytestmark = pytest.mark.lengthy
+
 
 @pytest.mark.parametrize("frontend", ["vue"], indirect=True)
 def test_an_uploaded_path_is_picked_and_read(frontend, tmp_path):

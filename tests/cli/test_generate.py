@@ -67,6 +67,7 @@ def test_other_kinds_of_drive(server, photo, tmp_path, flags, wanted, unwanted, 
     assert len(frames(tmp_path / "road_rgb.mp4")) == length
 
 
+@pytest.mark.lengthy
 @pytest.mark.reference
 def test_real_footage_runs_from_pixels_with_pose_models(server, photo, tmp_path):
     install_inputs(server)
@@ -81,6 +82,7 @@ def test_real_footage_runs_from_pixels_with_pose_models(server, photo, tmp_path)
         assert np.array_equal(plain, relit) == same
 
 
+@pytest.mark.lengthy
 def test_a_users_own_comfyui_lends_its_models_and_is_left_as_it_was(photo, tmp_path):
     comfyui, own = tmp_path / "My ComfyUI", tmp_path / "my_forecaster.safetensors"
     shutil.rmtree(shutil.copytree(pinned.host(), comfyui) / "models")

@@ -141,6 +141,7 @@ def test_a_caption_model_is_shown_the_crop_and_its_words_are_the_prompt(server, 
     assert node(tmp_path / "road_rgb.mp4", "MADPrompts")["caption"] == "eyes sees (64, 128, 3)"
 
 
+@pytest.mark.lengthy
 @pytest.mark.reference
 def test_real_footage_goes_on_at_its_own_pace_with_no_route(server, tmp_path):
     source = REFERENCE / "footage/udacity_lanes_clip.mp4"

@@ -45,6 +45,7 @@ def box_control(folder, poses, seed=0):
     return next(render_boxes(clip_tracks(job, video, 0), CLIP))
 
 
+@pytest.mark.lengthy
 def test_a_box_control_shows_one_to_five_tracks_in_the_first_colours(tmp_path):
     poses, counts = cars_by_level([np.full((64, 96, 3), 200, np.uint8)] * 9), set()
     for seed in range(40):

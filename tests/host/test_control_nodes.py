@@ -184,6 +184,7 @@ def test_cars_and_people_get_boxes_from_their_poses_and_lanes_do_not(pack):
     assert tracks.boxes_at(0.3)[1].tolist() == [3, 10, 33, 40]
 
 
+@pytest.mark.lengthy
 @pytest.mark.reference
 @pytest.mark.parametrize(("step", "resolution"), [(4, 256), pytest.param(1, 512, marks=pytest.mark.slow)])
 def test_the_real_detector_gives_each_near_car_one_unbroken_track(pack, step, resolution):

@@ -409,6 +409,7 @@ def test_a_pose_video_takes_the_forecasts_place_in_every_segment(pack, mini):
         drive(pack, mini, **inputs, pose_video=given, ego=ROUTE)
 
 
+@pytest.mark.lengthy
 def test_a_compiled_model_is_compiled_once_for_all_steps_stages_and_segments(pack, mini):
     graphs = []
     compiled_after_call = []

@@ -105,6 +105,7 @@ def comparable(value):
     )
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("node", long_calls(None, None))
 def test_cancel_takes_effect_at_once_and_the_next_run_is_right(pack, mini, node):
     utils, management = (importlib.import_module(f"comfy.{name}") for name in ("utils", "model_management"))
@@ -193,6 +194,7 @@ def test_work_past_a_limit_is_refused_before_allocating(server, limit):
         server.run(graph)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "limit", [side, frames, agents, *(pytest.param(each, marks=pytest.mark.slow) for each in (drive, rows, megabytes))]
 )
@@ -246,6 +248,7 @@ print(*nodes.NODE_CLASS_MAPPINGS)
 """
 
 
+@pytest.mark.lengthy
 def test_the_pack_loads_without_optional_packages_or_a_host_class(pack, tmp_path):
     absent = ["cv2", "defusedxml", "onnxruntime", "timm", "diffusers", "peft", "accelerate", "torchmetrics"]
     done = subprocess.run(

@@ -166,6 +166,7 @@ def test_a_real_photo_becomes_a_pose_frame_on_each_host(each_server):
     assert "car_model" not in str(refusal.value)
 
 
+@pytest.mark.lengthy
 @pytest.mark.reference
 def test_photo_to_drive_starts_on_the_real_photos_skeletons(server):
     shutil.copy(REFERENCE / "lanes" / catalogue.BUILT_IN_LANE_MODEL, server.base / "models" / catalogue.POSE_FOLDER)

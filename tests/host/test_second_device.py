@@ -51,6 +51,7 @@ def run(server, graph):
         assert last.any()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("placing", "weights_on"), [("offloaded", "cpu"), pytest.param("resident", "second", marks=pytest.mark.slow)]
 )

@@ -117,6 +117,7 @@ def test_a_route_is_measured_in_distance_and_turn(street):
     assert figure(str(slow.value), "Turned #° left") == pytest.approx(20, abs=3)
 
 
+@pytest.mark.lengthy
 def test_a_join_shows_a_change_of_speed_or_of_picture(street):
     steady = list(street.frames(Scene(route="30 km/h"), 39, 12))
     camera = street.played(Scene()).world.camera
@@ -131,6 +132,7 @@ def test_a_join_shows_a_change_of_speed_or_of_picture(street):
     assert jump > 2 and speed_ratio == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.lengthy
 def test_the_box_setting_that_the_model_follows_wins(street):
     """This model reads only filled white boxes, and follows them at half their pace."""
     asked = street.trials(None).lane_change

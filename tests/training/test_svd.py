@@ -118,6 +118,7 @@ class DiffusersModels:
         return self
 
 
+@pytest.mark.lengthy
 def test_a_run_gives_an_adapter_a_sample_and_a_test_set(svd_set, trained):
     assert len(read_adapter(trained / "synthesizer.safetensors").updates) == 16 * 2 * len(MODULES)
     assert probe(trained / "samples/000002_1.mp4").width == 3 * 128 + 8
@@ -126,6 +127,7 @@ def test_a_run_gives_an_adapter_a_sample_and_a_test_set(svd_set, trained):
         run_command("train", "paper-2b", "--role=forecaster", "--dataset", svd_set, "--out", trained / "other")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("stage", ["synthesis", pytest.param("forecast", marks=pytest.mark.slow)])
 def test_the_host_samples_what_the_trainer_does(pack, svd_set, trained, host_models, stage):
     import comfy.sample

@@ -113,6 +113,7 @@ def footage():
     return REFERENCE / "footage"
 
 
+@pytest.mark.lengthy
 @pytest.mark.reference
 def test_real_footage_goes_from_prepare_through_train_to_generate(server, footage, tmp_path):
     write_random_pose_models(tmp_path / "pose")

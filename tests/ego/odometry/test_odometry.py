@@ -34,6 +34,7 @@ def test_kitti_turns_are_within_3_degrees_and_10_percent(file):
     assert found.path.positions[-1, ::2] == pytest.approx(truth.positions[-1, ::2], abs=1.5)
 
 
+@pytest.mark.lengthy
 @pytest.mark.reference
 @pytest.mark.parametrize(("name", "most_deg", "speed_kmh"), [("lanes", 1, 87), ("two_cars", 3, 117)])
 def test_real_clips_are_nearly_straight_and_keep_their_measured_speed(name, most_deg, speed_kmh):

@@ -66,6 +66,7 @@ MANOEUVRES = words(
 )
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("part", range(8))
 def test_each_right_reading_of_the_release_keeps_its_path_and_gets_no_note(part):
     for text, released in list(RELEASED.items())[part::8]:
