@@ -12,7 +12,7 @@ DOCUMENTED_SCENES = {"ego": ["14383152", "17136314", "18045724"], "boxes": ["110
 @pytest.mark.parametrize(
     ("folder", "words", "key", "documented", "tolerance"),
     [
-        ("ego", ["paths", "--fov-deg=49.5", "--camera-height-m=2.1"], "ade_m", (7.90, 1.85), 0.2),
+        ("ego", ["paths", "--fov-deg=49.5", "--camera-height-m=2.1"], "ade_m", (7.62, 1.97), 0.2),
         ("boxes", ["boxes", "--looks-a-second=2", "--width=1280", "--height=704"], "iou", (0.42, 0.49), 0.015),
     ],
 )

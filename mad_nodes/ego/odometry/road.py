@@ -18,6 +18,7 @@ SHIFTS = np.arange(-24, 200)  # in cells, from one frame to the next
 _AHEAD = np.arange(1.0, 12.0, CELL)
 _ACROSS = np.arange(-3.2, 3.21, 0.04)
 _FAINT_GREY_LEVELS = 0.4
+_PATCH = (9, 41)  # in cells, across and ahead
 _SAME_SPOT_PX = 0.4
 # Where one of the video's own pixels covers more road than this, the plan shows only the pixels' grid, which stands.
 _COARSEST_PIXEL = 0.5
@@ -46,14 +47,26 @@ def _from_above(picture: Levels, to_pixels: Floats) -> Levels:
     return cv2.warpPerspective(picture, to_pixels, (len(_ACROSS), len(_AHEAD)), flags=flags)
 
 
-def _marks(picture: Levels, to_pixels: Floats) -> Levels:
-    """Changes along the road at an even contrast. Solid lines, which look the same at any speed, drop out."""
+def _slope(picture: Levels, to_pixels: Floats, seen: NDArray[np.bool_]) -> Levels:
+    """Changes along the road. Solid lines, which look the same at any speed, drop out."""
     cv2 = opencv()
-    seen = cv2.erode(_from_above(np.ones_like(picture), to_pixels), np.ones((13, 7), np.uint8)) > 0.99
     plan = cv2.GaussianBlur(_from_above(picture, to_pixels), (3, 7), 0)
     slope = cv2.Sobel(plan, cv2.CV_32F, 0, 1, scale=1 / 8) * seen
-    slope = (slope - cv2.blur(slope, (1, 31))) * seen
-    return slope / np.sqrt(cv2.blur(slope**2, (9, 41)).clip(0) + _FAINT_GREY_LEVELS**2)
+    return (slope - cv2.blur(slope, (1, 31))) * seen
+
+
+def _marks(picture: Levels, fixed: Levels, to_pixels: Floats) -> Levels:
+    """The road's changes at an even contrast, without as much of `fixed` as each place shows.
+
+    Taking away a reflection that has gone, as after a clip's join, would leave its negative standing on the road.
+    """
+    cv2 = opencv()
+    seen = cv2.erode(_from_above(np.ones_like(picture), to_pixels), np.ones((13, 7), np.uint8)) > 0.99
+    slope = _slope(picture, to_pixels, seen)
+    carried = _slope(fixed, to_pixels, seen)
+    share_shown = cv2.blur(slope * carried, _PATCH) / (cv2.blur(carried**2, _PATCH) + 1e-6)
+    slope -= share_shown.clip(0, 1) * carried
+    return slope / np.sqrt(cv2.blur(slope**2, _PATCH).clip(0) + _FAINT_GREY_LEVELS**2)
 
 
 def _changed(before: Levels, after: Levels, enlarged: float) -> Levels:
@@ -78,7 +91,7 @@ def shift_scores(
     camera, grid = _grid_to_pixels(before.shape, focal_px, aim, turn.direction)
     views = camera @ grid, camera @ turn.rotation.T @ grid
     resolved = _AHEAD[:, None] ** 2 * enlarged / focal_px < _COARSEST_PIXEL
-    marks = [_marks(picture - fixed, view) * resolved for picture, view in zip((first, second), views, strict=True)]
+    marks = [_marks(picture, fixed, view) * resolved for picture, view in zip((first, second), views, strict=True)]
     changed = _changed(first, second, max(enlarged, 1))
     moved = [plan * _from_above(changed, view) for plan, view in zip(marks, views, strict=True)]
     rows = moved[1] @ moved[0].T

@@ -108,6 +108,16 @@ def test_a_bonnet_and_a_car_that_keeps_pace_do_not_stop_the_path(left_bend):
     assert (found.path_length, found.heading_change_deg) == (pytest.approx(8, rel=0.1), pytest.approx(15, abs=1))
 
 
+@pytest.mark.lengthy
+@pytest.mark.reference
+def test_a_clip_that_is_continued_keeps_its_speed_across_the_join(command, tmp_path):
+    """The real part has a reflection in its windscreen, and the animatic has none."""
+    clip = REFERENCE / "footage/udacity_lanes_clip.mp4"
+    command("preview", clip, "--continue-at-s=4", "--seconds=0.6", "--models", REFERENCE / "lanes", "--out", tmp_path)
+    path = estimate_path(read_frames(tmp_path / "udacity_lanes_clip_rgb.mp4", 25, start_s=3.4), 25).path
+    assert path.path_length / path.duration_s * 3.6 == pytest.approx(87, rel=0.06)
+
+
 def test_repeated_frames_add_no_distance(left_bend):
     found = estimate_path([frame for frame in left_bend[:8] for _ in range(2)], 24)
     assert found.path.path_length == pytest.approx(8 * 7 / 12, rel=0.1)
