@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import clip
 from .errors import MADError
 from .formats.sound import Sound
+from .geometry.camera import field_of_view_deg, focal_length
 from .pictures.bars import PixelBox, within_bars
 from .pictures.identity import photo_id, same_photo
 from .pictures.images import Frame, fit, fit_points, resized
@@ -196,10 +197,10 @@ class Shot:
 
     def narrowed_fov_deg(self, lens_deg: float) -> float:
         """The picture's horizontal field of view, for a lens that sees `lens_deg` across the source's longer side."""
-        return self._fov_deg(max(self.content_size) / 2 / math.tan(math.radians(lens_deg) / 2))
+        return self._fov_deg(focal_length(max(self.content_size), lens_deg))
 
     def _fov_deg(self, focal_px: float) -> float:
-        return math.degrees(2 * math.atan(self.crop_size[0] / 2 / focal_px))
+        return field_of_view_deg(self.crop_size[0], focal_px)
 
     def from_source(self, points: ArrayLike) -> NDArray[np.float64]:
         """Points [..., 2] in the source's pixels, in the picture's."""

@@ -22,10 +22,10 @@ from ..mad_nodes.scoring import overlap
 from ..mad_nodes.scoring.displacement import compare_on_ground
 from ..mad_nodes.shot import Shot
 from . import sockets
+from .following import Footage, estimate, estimator_inputs
 from .host import progress
 from .host.devices import load_detector
 from .host.results import result
-from .steer import Footage, estimate, estimator_inputs
 
 if TYPE_CHECKING:
     from ..mad_nodes.scene import Scene

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..ego.route.motion import directions, headings_of
+from ..geometry.angles import directions, headings_of
 from ..geometry.arrays import Floats, Mask
 from ..geometry.polylines import lengths_of, points_along
 from ..pictures.images import Frame

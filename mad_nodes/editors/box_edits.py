@@ -17,7 +17,7 @@ from ..boxes.detections import from_bounding_boxes
 from ..boxes.tracks import Tracks
 from ..formats import files
 from ..formats.documents import Items, Number, validate, validate_document
-from ..pose.bounds import from_skeletons
+from ..pose.poses import from_skeletons
 from ..shot import Shot, Size
 from .inputs import Inputs, Json
 from .pages import DrawnPage, PagedDocument, Pages, Surface

@@ -7,7 +7,6 @@
 any crop. `pitch_deg` and `fov_deg` may stand in their place, and describe the cropped picture.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -16,7 +15,7 @@ from pydantic import Field, model_validator
 from ..errors import MADError
 from ..formats import files
 from ..formats.documents import Number, validate_document
-from ..geometry.camera import LANE_WIDTH_M, RANGES, FittedCamera, RoadCamera
+from ..geometry.camera import LANE_WIDTH_M, RANGES, FittedCamera, RoadCamera, field_of_view_deg
 from ..pose.placing import on_shot
 from ..pose.poses import Poses
 from ..scene.camera_fit import CameraFit, default_camera, refine_camera, with_horizon, within_range
@@ -120,7 +119,7 @@ def _on_whole_photo(camera: RoadCamera, shot: Shot) -> Json:
     """The camera in the terms of a page."""
     _, row = shot.to_source((0, camera.horizon_px(shot.width, shot.height)))
     left, _, right, _ = shot.crop
-    lens_deg = math.degrees(2 * math.atan(max(shot.content_size) / 2 / camera.focal_px(right - left)))
+    lens_deg = field_of_view_deg(max(shot.content_size), camera.focal_px(right - left))
     return {
         "horizon": round(float(row) / shot.source_size[1], 4),
         "height_m": camera.height_m,

@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from ..clip import MAX_DRIVE_S
-from ..ego.route.motion import turned
 from ..formats.documents import Model, Number, Pair
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats
 from ..geometry.camera import RoadCamera
 from ..scene.world import RoadUser

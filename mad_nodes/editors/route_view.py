@@ -6,9 +6,9 @@ import numpy as np
 
 from ..ego.route import Motion
 from ..ego.route.dragging import dragged_route, without
-from ..ego.route.motion import directions, turned
 from ..footage.pace import continued_route
 from ..formats.documents import Number, OpenModel, validate
+from ..geometry.angles import directions, turned
 from ..geometry.arrays import Floats
 from ..geometry.camera import RoadCamera
 from ..scene.routing import Routed, routed

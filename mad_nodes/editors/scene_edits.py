@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..ego.route.dragging import dragged_route
-from ..ego.route.motion import turned
 from ..ego.route.quantities import KMH
 from ..errors import MADError
 from ..formats.documents import OpenModel, Whole, validate
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats
 from ..geometry.polylines import lengths_of
 from ..scene import Scene, scene_text

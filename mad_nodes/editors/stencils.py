@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from ..clip import RGB_SIZE
-from ..ego.route.motion import turned
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats
 from ..geometry.camera import LANE_WIDTH_M, RoadCamera
 from ..pose import skeletons

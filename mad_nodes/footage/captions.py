@@ -1,6 +1,5 @@
 """A photo's caption in the style of the adapters' training: asked of a model, or built from what the finder saw."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..errors import MADError
+from ..geometry.camera import focal_length
 from ..pictures.images import Frame, resized
 from ..pose.poses import Poses
 from ..pose.seen import BOX_HEIGHTS_M, SeenUser
@@ -106,7 +106,7 @@ def caption_of(shot: Shot, poses: Poses | None = None) -> str:
     if poses is None:
         return opening
     users = [user for user in road_users(poses) if user.score >= _SURE_SCORE and _is_mostly_shown(user, poses)]
-    focal_px = poses.width / 2 / math.tan(math.radians(shot.fov_deg) / 2)
+    focal_px = focal_length(poses.width, shot.fov_deg)
     end = road_end(poses)
     ahead_x = poses.width / 2 if end is None else float(end[0])
     lines = sum(instance.kind == "lane" for instance in poses.frames[0])

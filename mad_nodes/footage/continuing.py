@@ -18,6 +18,7 @@ from .. import video
 from ..ego.generated import lens_tags
 from ..errors import MADError
 from ..formats.files import atomic
+from ..geometry.camera import field_of_view_deg
 from ..pictures.bars import PixelBox, within_bars
 from ..pictures.images import Frame, resized
 from ..shot import OwnPart, Shot, size_of_shape
@@ -146,5 +147,5 @@ def write_last_second(shot: Shot, path: Path) -> None:
     own = shot.own_part
     assert own is not None
     first = max(own.length - 1 - max(math.ceil(shot.frame_rate * 1.1), 8), 0)
-    tags = lens_tags(math.degrees(2 * math.atan(own.size[0] / 2 / shot.focal_px))) if shot.focal_px else None
+    tags = lens_tags(field_of_view_deg(own.size[0], shot.focal_px)) if shot.focal_px else None
     video.write_video(path, own.frames_from(first), shot.frame_rate, metadata=tags, exact_size=True)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.arrays import Floats, Mask
-from ..pose.bounds import from_skeletons
 from ..pose.horizon import vanishing_point
-from ..pose.poses import Poses
+from ..pose.poses import Poses, from_skeletons
 from ..pose.seen import SeenUser
 from ..shot import Shot
 

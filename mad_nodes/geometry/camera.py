@@ -18,6 +18,15 @@ LANE_WIDTH_M = 3.5
 RANGES = {"height_m": (0.2, 20.0), "pitch_deg": (-45.0, 45.0), "fov_deg": (10.0, 150.0)}
 
 
+def focal_length(side: float, fov_deg: float) -> float:
+    """Of the lens whose field of view spans a picture's side, in that side's unit."""
+    return side / 2 / math.tan(math.radians(fov_deg) / 2)
+
+
+def field_of_view_deg(side: float, focal: float) -> float:
+    return math.degrees(2 * math.atan(side / 2 / focal))
+
+
 @dataclass(frozen=True)
 class Intrinsics:
     """A pinhole camera, in pixels of a `width` x `height` picture."""
@@ -45,7 +54,7 @@ class Intrinsics:
     @property
     def fov_deg(self) -> float:
         """The horizontal field of view."""
-        return math.degrees(2 * math.atan(self.width / 2 / self.fx))
+        return field_of_view_deg(self.width, self.fx)
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,7 @@ class RoadCamera:
                 raise MADError(f"The camera's {name} is {value}. Give a number from {low:g} to {high:g}.")
 
     def focal_px(self, width: float) -> float:
-        return width / 2 / math.tan(math.radians(self.fov_deg) / 2)
+        return focal_length(width, self.fov_deg)
 
     def intrinsics(self, width: float, height: float) -> Intrinsics:
         return Intrinsics(width, height, self.focal_px(width), self.focal_px(width), width / 2, height / 2)

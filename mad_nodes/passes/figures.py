@@ -9,7 +9,8 @@ from ..geometry.arrays import Floats
 from ..pose.skeletons import PERSON_NAMES
 from ..scene.viewpoints import in_scene_axes, upright_turns
 from ..scene.world import RoadUser
-from .meshes import Mesh, joined, rounded, shell_of
+from .meshes import Mesh, joined, rounded
+from .shells import shell_of
 
 _USUAL_HEIGHT_M = 1.72
 

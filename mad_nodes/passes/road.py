@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..ego.route.motion import directions, headings_of
+from ..geometry.angles import directions, headings_of
 from ..geometry.arrays import Floats
 from ..geometry.polylines import lengths_of, points_along
 from ..scene.simulation import Simulation

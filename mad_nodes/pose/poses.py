@@ -1,11 +1,13 @@
 """Skeletons as data: one road user or lane, and a clip of them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..boxes.detections import Detection
 from ..clip import FRAME_RATE, check_agents
 from ..errors import MADError
 from ..pictures.images import Frame, fit_points
@@ -134,3 +136,9 @@ class Poses:
             raise MADError(f"The poses have frames 0 to {len(self.frames) - 1}, so none is at {start}. Start earlier.")
         part = replace(self, frames=self.frames[start:][: length or None])
         return replace(part, seen=None, photo_id="", thumbnail=None) if start else part
+
+
+def from_skeletons(skeletons: Iterable[Instance]) -> list[Detection]:
+    """As in the paper, the tight box of the keypoints of each car and person that shows two or more."""
+    users = (each for each in skeletons if each.kind != "lane" and len(each.pixels) >= 2)
+    return [Detection(tuple(user.box.tolist()), user.kind, identity=user.identity) for user in users]

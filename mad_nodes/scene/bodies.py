@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..ego.route.motion import turned
 from ..ego.route.quantities import KMH
-from ..geometry.angles import wrapped
+from ..geometry.angles import turned, wrapped
 from ..geometry.arrays import Floats
 from ..pose.shapes import people, vehicles
 from ..pose.skeletons import Kind

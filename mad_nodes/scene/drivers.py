@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ego.route.motion import CLOCK_S, Motion, accumulated, turned
+from ..ego.route.motion import CLOCK_S, Motion, accumulated
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats, Mask, interpolated
 from .crowd import STEP_S, Crowd, Surroundings
 from .world import World

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..ego.route import road_motion
-from ..ego.route.motion import directions, headings_of, turned
-from ..geometry.angles import wrapped
+from ..geometry.angles import directions, headings_of, turned, wrapped
 from ..geometry.arrays import Floats
 from ..geometry.camera import LANE_WIDTH_M
 from ..geometry.polylines import lengths_of, points_along, stretches

@@ -12,8 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..clip import MAX_AGENTS
-from ..ego.route.motion import headings_of
-from ..geometry.angles import wrapped
+from ..geometry.angles import headings_of, wrapped
 from ..geometry.arrays import Floats
 from ..geometry.camera import RoadCamera
 from ..pose import Instance, skeletons

@@ -14,8 +14,9 @@ import scipy
 
 from .. import clip
 from ..ego.path import EgoPath, relative_to_first, rigid
-from ..ego.route.motion import CLOCK_S, STEPS_PER_S, Motion, directions, turned
+from ..ego.route.motion import CLOCK_S, STEPS_PER_S, Motion
 from ..errors import MADError
+from ..geometry.angles import directions, turned
 from ..geometry.arrays import Floats
 from ..geometry.camera import RANGES, RoadCamera
 from ..shot import Shot

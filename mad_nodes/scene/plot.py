@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from ..ego.plot import COLOURS, Sheet
-from ..ego.route.motion import turned
+from ..geometry.angles import turned
 from ..pictures.images import Frame
 from .simulation import Simulation
 

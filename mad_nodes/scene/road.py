@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ..ego.route.motion import directions, headings_of
+from ..geometry.angles import directions, headings_of
 from ..geometry.arrays import Floats, interpolated
 from ..geometry.camera import LANE_WIDTH_M
 from ..geometry.polylines import lengths_of

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..ego.route.motion import directions, turned
 from ..ego.route.quantities import KMH
 from ..footage.pace import Pace
-from ..geometry.angles import wrapped
+from ..geometry.angles import directions, turned, wrapped
 from ..geometry.arrays import Floats
 from ..geometry.camera import LANE_WIDTH_M
 from ..pose.seen import SeenUser

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from ..ego.route import Motion, check_route, directs_others, ego_motion
-from ..ego.route.motion import turned
 from ..footage.pace import continued_route
+from ..geometry.angles import turned
 from ..geometry.camera import RoadCamera
 from ..pose import Poses
 from ..shot import Shot

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from ..clip import MAX_AGENTS, check_agents
-from ..ego.route.motion import turned
 from ..formats.documents import FROM_LIST, Box, NullableModel, Number, Side, Whole, expecting
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats
 from ..geometry.camera import LANE_WIDTH_M
 from ..pose import Instance

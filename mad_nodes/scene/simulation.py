@@ -15,7 +15,7 @@ from ..formats import files
 from ..geometry.arrays import Floats, Mask
 from ..geometry.camera import RoadCamera
 from ..pose import Instance, Poses
-from ..pose.bounds import from_skeletons
+from ..pose.poses import from_skeletons
 from ..shot import Shot
 from .casting import build_world
 from .checks import Problem, find_problems

@@ -10,9 +10,9 @@ import numpy as np
 import scipy
 
 from ..clip import MAX_AGENTS
-from ..ego.route.motion import CLOCK_S, STEPS_PER_S, Motion, RoadStretch, accumulated, directions
+from ..ego.route.motion import CLOCK_S, STEPS_PER_S, Motion, RoadStretch, accumulated
 from ..ego.route.quantities import KMH
-from ..geometry.angles import wrapped
+from ..geometry.angles import directions, wrapped
 from ..geometry.arrays import Floats
 from ..geometry.camera import LANE_WIDTH_M
 from ..geometry.polylines import lengths_of

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..ego.path import rigid
-from ..ego.route.motion import turned
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats
 from .bodies import turned_upright
 

@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..ego.route.motion import headings_of, turned
-from ..geometry.angles import wrapped
+from ..geometry.angles import headings_of, turned, wrapped
 from ..geometry.arrays import Floats
 from ..pose import Instance
 from ..pose.seen import LEAST_UNHIDDEN, SMALLEST_DRAWN

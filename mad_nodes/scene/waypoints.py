@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from ..ego.route.motion import CLOCK_S, Motion, directions, headings_of
+from ..ego.route.motion import CLOCK_S, Motion
 from ..ego.route.waypoints import drive_waypoints
-from ..geometry.angles import wrapped
+from ..geometry.angles import directions, headings_of, wrapped
 from ..geometry.arrays import Floats
 
 STANDING_MPS = 0.5

@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ..ego.route import Motion, route_motion
-from ..ego.route.motion import CLOCK_S, accumulated, turned
+from ..ego.route.motion import CLOCK_S, accumulated
 from ..ego.route.quantities import KMH
 from ..errors import MADError
+from ..geometry.angles import turned
 from ..geometry.arrays import Floats
 from ..geometry.camera import RoadCamera
 from ..pose import Instance

@@ -11,8 +11,7 @@ from ...mad_nodes.boxes import detections as found
 from ...mad_nodes.boxes import detector, linking
 from ...mad_nodes.errors import MADError
 from ...mad_nodes.pictures.images import to_frames
-from ...mad_nodes.pose.bounds import from_skeletons
-from ...mad_nodes.pose.poses import Poses
+from ...mad_nodes.pose.poses import Poses, from_skeletons
 from ...mad_nodes.shot import Shot
 from .. import sockets, widgets
 from ..host import progress

@@ -1,6 +1,5 @@
 """MAD Save: the pack's own values as files that its loaders read back, a scene for other tools, and frames."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -20,6 +19,7 @@ from ...mad_nodes.ego.path import EgoPath
 from ...mad_nodes.errors import MADError
 from ...mad_nodes.exports import DEPTH_FOLDER, ENDINGS
 from ...mad_nodes.formats.outputs import atomic_folder
+from ...mad_nodes.geometry.camera import field_of_view_deg, focal_length
 from ...mad_nodes.pictures.images import Frame, to_frame, to_frames
 from ...mad_nodes.pose.files import save_poses
 from ...mad_nodes.pose.poses import Poses
@@ -54,7 +54,7 @@ def _fov_deg(size: tuple[int, int], whole_size: tuple[int, int], whole_fov_deg: 
     if feeding_inputs("value", "ImageScale", hidden).get("crop") == "disabled":  # Upscale Image stretched them.
         return whole_fov_deg
     kept_width = min(1.0, (size[0] / size[1]) / (whole_size[0] / whole_size[1]))
-    return math.degrees(2 * math.atan(kept_width * math.tan(math.radians(whole_fov_deg) / 2)))
+    return field_of_view_deg(kept_width, focal_length(1, whole_fov_deg))
 
 
 def _is_depth_in_metres(images: torch.Tensor) -> bool:
@@ -88,7 +88,7 @@ def _save_frames(images: torch.Tensor, shot: Shot | None, source: Any, prefix: s
         raise MADError("Saving frames as a video needs their frame rate. Connect `shot` or `source` on MAD Save.")
     if source is not None and recording.focal_px:
         whole_size = source.get_dimensions()
-        whole_fov_deg = math.degrees(2 * math.atan(whole_size[0] / 2 / recording.focal_px))
+        whole_fov_deg = field_of_view_deg(whole_size[0], recording.focal_px)
         tags |= lens_tags(_fov_deg(size, whole_size, whole_fov_deg, hidden))
     elif shot is not None:
         tags |= lens_tags(_fov_deg(size, shot.size, shot.fov_deg, hidden))

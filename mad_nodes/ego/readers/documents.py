@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import MADError, UnknownFormat
 from ...formats.documents import Items, OpenModel, validate, validate_document
-from ...geometry.camera import Intrinsics
+from ...geometry.camera import Intrinsics, focal_length
 from ..path import check_finite
 from ..sphere import CANVAS
 from . import arrays, clocks, ground
@@ -60,7 +60,7 @@ def _entries(value: Any, name: str, key: str) -> list[dict[str, Any]]:
 def _lens(fields: dict[str, Any], keys: tuple[str, str], angle_rad: float, name: str, *, vertical: bool) -> Intrinsics:
     """From a field of view, and the picture's size under these keys."""
     width, height = (positive(fields.get(key, px), f"{name}: {key}") for key, px in zip(keys, CANVAS, strict=True))
-    focal_px = (height if vertical else width) / 2 / math.tan(angle_rad / 2)
+    focal_px = focal_length(height if vertical else width, math.degrees(angle_rad))
     return Intrinsics(width, height, focal_px, focal_px, width / 2, height / 2)
 
 

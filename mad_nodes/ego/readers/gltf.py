@@ -13,7 +13,7 @@ from ...formats.documents import FROM_LIST, Items, Number, OpenModel, Triple, va
 from ...formats.files import check_count, check_rows
 from ...formats.glb import Glb, Index
 from ...geometry.arrays import Floats
-from ...geometry.camera import Intrinsics
+from ...geometry.camera import Intrinsics, focal_length
 from ..path import check_finite, check_poses, check_times, rigid
 from .pictures import ALL, choose_camera, listed, named
 from .recording import Hints, Recording, numbered
@@ -212,7 +212,7 @@ def _lens(camera: _Camera, name: str) -> Intrinsics:
     if camera.perspective is None:
         raise MADError(f"The camera of {name} is orthographic. Export a perspective one.")
     width = _LENS_HEIGHT * camera.perspective.aspectRatio
-    focal_px = _LENS_HEIGHT / 2 / math.tan(camera.perspective.yfov / 2)
+    focal_px = focal_length(_LENS_HEIGHT, math.degrees(camera.perspective.yfov))
     return Intrinsics(width, _LENS_HEIGHT, focal_px, focal_px, width / 2, _LENS_HEIGHT / 2)
 
 

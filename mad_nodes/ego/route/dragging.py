@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import MADError
+from ...geometry.angles import headings_of, turned
 from ...geometry.arrays import Floats
 from . import parse_route, route_motion
 from .driving import USUAL_SPEED_MPS
-from .motion import CLOCK_S, Motion, Step, headings_of, turned
+from .motion import CLOCK_S, Motion
 from .quantities import KMH
+from .steps import Step
 from .words import lines
 
 _DRAGGED = r"from [\d.]+ s to ([\d.]+) s (?:bend|move) (?:left|right) [\d.]+(?:°| m)"

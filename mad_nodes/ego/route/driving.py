@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...clip import MAX_DRIVE_S
+from ...geometry.angles import directions
 from .controls import STILL_MPS, SpeedPlan, steered_deg, usual_stretch
-from .motion import CLOCK_S, STEPS_PER_S, Motion, RoadStretch, Step, accumulated, directions
+from .motion import CLOCK_S, STEPS_PER_S, Motion, RoadStretch, accumulated
 from .quantities import KMH
 from .statements import PEDALS, STEERING, Amount, Statement
+from .steps import Step
 
 USUAL_SPEED_MPS = 30 * KMH
 

@@ -12,9 +12,10 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from ...geometry.angles import directions, headings_of
 from ...geometry.arrays import Floats
 from ...geometry.polylines import lengths_of, points_along
-from .motion import CLOCK_S, Motion, directions, headings_of
+from .motion import CLOCK_S, Motion
 from .quantities import KMH
 from .statements import Statement
 

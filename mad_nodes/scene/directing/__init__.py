@@ -14,8 +14,9 @@ import numpy as np
 from ...ego.route import FOLLOW_THE_ROAD, Motion, parse_route, statements_motion
 from ...ego.route.controls import SpeedPlan
 from ...ego.route.driving import in_order
-from ...ego.route.motion import CLOCK_S, RoadStretch, Step
+from ...ego.route.motion import CLOCK_S, RoadStretch
 from ...ego.route.statements import Amount, Statement, Target
+from ...ego.route.steps import Step
 from ...errors import MADError
 from ...geometry.angles import wrapped
 from ..actors import WALKERS

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...ego.route.motion import CLOCK_S, Motion, accumulated, directions, turned
-from ...geometry.angles import wrapped
+from ...ego.route.motion import CLOCK_S, Motion, accumulated
+from ...geometry.angles import directions, turned, wrapped
 from ...geometry.arrays import Floats
 from ...geometry.camera import LANE_WIDTH_M
 from ...geometry.polylines import lengths_of, points_along

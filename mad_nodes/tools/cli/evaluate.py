@@ -32,8 +32,8 @@ from ..evaluation.study.votes import read_votes
 from ..evaluation.text import FRAMES, score_text
 from ..sheets import write_sheet
 from ..vlm import DEFAULT_MODEL, load_vlm
-from .frame_folders import add_frames_per_second
 from .odometry import add_estimator_arguments, check_camera, check_new, chosen_estimator
+from .reading import add_frames_per_second
 
 
 def _up_to(limit: float, kind: type = float) -> Callable[[str], float]:

@@ -25,8 +25,8 @@ from ..data.report import Report, report_lines, report_warnings
 from ..devices import choose_device
 from ..vlm import DEFAULT_MODEL, PAPER_MODEL
 from . import prepare_models
-from .frame_folders import add_frames_per_second
 from .options import size
+from .reading import add_frames_per_second
 
 _USUAL_CLIPS = {
     "ltx": clip.Clip(clip.RGB_SIZE[0], clip.RGB_SIZE[1]),

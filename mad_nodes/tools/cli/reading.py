@@ -1,9 +1,10 @@
-"""The flags that say how to read a path or track file. They are the widgets of the two loader nodes."""
+"""The flags that say how to read paths and tracks, as the widgets of the two loader nodes do, and numbered frames."""
 
 import argparse
 from typing import Any
 
 from ...boxes import files as track_files
+from ...clip import MAX_FRAME_RATE, MIN_FRAME_RATE
 from ...ego import files as path_files
 
 _SHARED_SETTINGS = ("start_s", "rate", "format", "columns")
@@ -51,3 +52,18 @@ def track_settings(args: argparse.Namespace) -> dict[str, Any]:
         "size": track_files.given_size(args.width, args.height),
         "box_size": (args.box_width, args.box_height),
     }
+
+
+def _rate(text: str) -> float:
+    if not MIN_FRAME_RATE <= float(text) <= MAX_FRAME_RATE:
+        raise argparse.ArgumentTypeError(f"{text} is out of range: give {MIN_FRAME_RATE:g} to {MAX_FRAME_RATE:g}")
+    return float(text)
+
+
+def add_frames_per_second(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--frames-per-second",
+        type=_rate,
+        metavar="N",
+        help="of folders of numbered frames whose names hold no times, such as OpenDV's 10",
+    )

@@ -13,8 +13,8 @@ from ...boxes.linking import link
 from ...formats.documents import Items
 from ...pictures.images import Frame, fit
 from ...pose import Poses
-from ...pose.bounds import from_skeletons
 from ...pose.files import from_document, to_document
+from ...pose.poses import from_skeletons
 from .cache import Cache, digest
 from .footage import NoControl, Unusable, Video, frames_of, held
 from .job import FindPoses, LazyModel, PrepareJob

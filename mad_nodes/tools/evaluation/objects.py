@@ -15,7 +15,7 @@ from ...boxes.tracks import Tracks
 from ...clip import frames_in
 from ...errors import MADError
 from ...pose import extraction
-from ...pose.bounds import from_skeletons
+from ...pose.poses import from_skeletons
 from ...scene import Scene, load_scene
 from ...scene.simulation import simulate
 from ...scoring.overlap import Finder, Overlap, find_objects, like_asked, look_step, score_boxes

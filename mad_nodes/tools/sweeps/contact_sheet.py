@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...ego.route.motion import turned
+from ...geometry.angles import turned
 from ...geometry.arrays import Floats
 from ...pictures.images import Frame
 from ...pictures.mosaic import label_font

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...ego.route.motion import STEPS_PER_S, turned
+from ...ego.route.motion import STEPS_PER_S
 from ...formats.cells import column_key
+from ...geometry.angles import turned
 from ...geometry.arrays import Floats
 from ...geometry.rectangles import parting_axes
 from ...scene.simulation import Simulation

@@ -5,8 +5,8 @@ import pytest
 
 from mad_nodes.ego.route import route_motion
 from mad_nodes.ego.route.dragging import dragged_route
-from mad_nodes.ego.route.motion import directions
 from mad_nodes.errors import MADError
+from mad_nodes.geometry.angles import directions
 
 ROUTES = [
     "40 km/h",

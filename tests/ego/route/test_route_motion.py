@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mad_nodes.ego.route import road_motion, route_motion, route_path
-from mad_nodes.ego.route.motion import STEPS_PER_S, directions
+from mad_nodes.ego.route.motion import STEPS_PER_S
 from mad_nodes.errors import MADError
+from mad_nodes.geometry.angles import directions
 
 
 def state(route, time_s):
